@@ -1,4 +1,4 @@
-//! Operations on registers. The compiler folds constants with the same functions that the machine runs.
+//! Functions of registers. The compiler folds constants with the same functions that the machine runs.
 
 use std::cmp::Ordering;
 
@@ -6,48 +6,12 @@ use crate::types::Type;
 
 pub type Binary = fn(u64, u64, Type) -> u64;
 
-/// A Real's sum, product or quotient is the same whether it is rounded once, or first to an LReal.
-fn either(a: u64, b: u64, ty: Type, whole: fn(u64, u64) -> u64, float: fn(f64, f64) -> f64) -> u64 {
-    if ty.is_float() { ty.float_bits(float(ty.float(a), ty.float(b))) } else { ty.wrap().apply(whole(a, b)) }
-}
-
-pub fn add(a: u64, b: u64, ty: Type) -> u64 {
-    either(a, b, ty, u64::wrapping_add, |a, b| a + b)
-}
-
-pub fn subtract(a: u64, b: u64, ty: Type) -> u64 {
-    either(a, b, ty, u64::wrapping_sub, |a, b| a - b)
-}
-
-pub fn multiply(a: u64, b: u64, ty: Type) -> u64 {
-    either(a, b, ty, u64::wrapping_mul, |a, b| a * b)
-}
-
-pub fn divide(a: u64, b: u64, ty: Type) -> u64 {
-    let whole = if ty.is_signed() { signed_quotient } else { |a: u64, b| a.checked_div(b).unwrap_or(0) };
-    either(a, b, ty, whole, |a, b| a / b)
-}
-
-#[inline(always)]
-pub fn signed_quotient(a: u64, b: u64) -> u64 {
-    if b == 0 { 0 } else { (a as i64).wrapping_div(b as i64) as u64 }
-}
-
-#[inline(always)]
-pub fn signed_remainder(a: u64, b: u64) -> u64 {
-    (a as i64).checked_rem(b as i64).unwrap_or(0) as u64
-}
-
-pub fn remainder(a: u64, b: u64, ty: Type) -> u64 {
-    if ty.is_signed() { signed_remainder(a, b) } else { a.checked_rem(b).unwrap_or(0) }
-}
-
 pub fn power(a: u64, b: u64, ty: Type) -> u64 {
     ty.float_bits(ty.float(a).powf(ty.float(b)))
 }
 
 pub fn negate(a: u64, _: u64, ty: Type) -> u64 {
-    if ty.is_float() { a ^ 1 << (ty.bits() - 1) } else { subtract(0, a, ty) }
+    if ty.is_float() { a ^ 1 << (ty.bits() - 1) } else { ty.wrap().apply(a.wrapping_neg()) }
 }
 
 pub fn absolute(a: u64, _: u64, ty: Type) -> u64 {

@@ -1,82 +1,136 @@
-//! The instructions that a block's statements become, and the loop that runs them.
-//!
-//! They work on 256 registers, of which the first hold the bases. Int and DInt, which count and index,
-//! have instructions of their own that go from memory to memory.
+//! The instructions that a block's statements become. They work on 256 registers, of which the first hold
+//! the bases.
 
 use std::ops::{Range, RangeInclusive};
+use std::sync::Arc;
 
-use crate::code::{FaultKind, Operation, Orders, Run, State};
-use crate::memory;
+use crate::code::{Base, Function, Limits, Run};
+use crate::operation::{Comparison, Operation};
 use crate::types::{Type, Wrap};
 
 pub type Register = u8;
 
 /// Always 0, since it is the base of the whole memory.
 pub const ZERO: Register = 0;
-pub const FIRST_FREE: Register = 4;
 
 /// An element of an array, or a variable as the only element of one.
 #[derive(Clone, Copy)]
 pub struct Slot {
-    pub base: Register,
+    /// A *window* is a register that holds an array's address, and has its limits. Each base is one.
+    pub window: Register,
     pub index: Register,
-    /// Added to the index, to give its distance from `low`.
-    pub bias: i32,
-    pub low: i32,
-    pub count: u32,
     /// In bits.
-    pub stride: u32,
-    pub offset: u32,
+    pub offset: u64,
 }
 
-/// A register plus a constant.
+/// Where an instruction finds a value.
 #[derive(Clone, Copy)]
-pub struct Operand(pub Register, pub u64);
+pub enum Operand {
+    Register(Register),
+    /// Of any type but DTL, which is left to closures.
+    Memory(Slot, Type),
+}
 
-/// A decision. It goes on with the next instruction if it holds.
+/// Makes a window of the address in another register.
+#[derive(Clone, Copy)]
+pub struct Opening {
+    pub window: Register,
+    pub address: Register,
+    /// Added to each index, so that `#a[#i + 1]` needs no sum of its own.
+    pub plus: i32,
+}
+
+/// The two ways of a decision: on with the next instruction if it holds, or else to `otherwise`.
 #[derive(Clone, Copy)]
 pub struct Fork {
-    /// The counter of that way. That of the other follows it.
-    pub counter: u32,
-    /// The statements that each way is sure to run.
-    pub steps: [u32; 2],
+    /// The first is not counted if another decision completes this one.
+    pub holds: Option<Tally>,
+    pub fails: Tally,
     pub otherwise: u32,
 }
 
-#[derive(Clone)]
-#[repr(u8)]
+/// A counter, and how many statements are sure to run each time that it counts.
+#[derive(Clone, Copy)]
+pub struct Tally {
+    pub counter: u32,
+    pub steps: i64,
+}
+
+/// The end of a FOR loop.
+#[derive(Clone, Copy)]
+pub struct Repetition {
+    /// Its counter, its step and its last value.
+    pub registers: [Register; 3],
+    pub wrap: Wrap,
+    /// The step is known not to be negative.
+    pub is_upwards: bool,
+    pub body: u32,
+    /// Another pass, and the end.
+    pub tallies: [Tally; 2],
+}
+
+/// A variable that lives in a register while a loop runs.
+#[derive(Clone, Copy)]
+pub struct Resident {
+    pub register: Register,
+    pub base: Base,
+    pub offset: u64,
+    pub ty: Type,
+    pub is_written: bool,
+}
+
+pub type Residents = Arc<[Resident]>;
+
+/// Where to go for each range of values.
+pub type Ways = Box<[(RangeInclusive<i128>, u32)]>;
+
+/// What is written comes first.
 pub enum Instruction {
-    Set(Register, Operand),
-    Apply(Register, Operation, Register, Operand),
+    Set(Register, u64),
+    Copy(Register, Operand),
+    Apply(Register, [Operand; 2], Operation),
+    Function(Register, [Operand; 2], Function),
+    Window(Opening, Limits),
     Address(Register, Slot),
-    LoadInt(Register, Slot),
-    LoadDInt(Register, Slot),
-    LoadBool(Register, Slot),
-    Load(Register, Slot, Type),
-    Store16(Slot, Operand),
-    Store32(Slot, Operand),
     Store(Slot, Operand, Type),
-    /// To the first from the second.
-    Move16(Slot, Slot),
-    Move32(Slot, Slot),
-    Compare(Fork, Orders, Register, Operand),
-    CompareInts(Fork, Orders, Slot, Slot),
-    CompareDInts(Fork, Orders, Slot, Slot),
-    /// The end of a FOR loop, which goes back to `otherwise` if it holds. The registers from the given one on
-    /// hold the counter, its last value, its step and its address.
-    Next(Fork, Register, Wrap, Type),
-    /// The same for a step of 1, with the registers of the counter, its last value and its address.
-    NextInt(Fork, [Register; 3]),
-    NextDInt(Fork, [Register; 3]),
-    /// Where to go for each range of values. Any other goes on.
-    Case(Register, Type, Box<[(RangeInclusive<i128>, u32)]>),
-    Count {
-        counter: u32,
-        steps: u32,
-    },
-    /// It looks at the watchdog.
+    If(Fork, [Operand; 2], Comparison),
+    Next(Repetition),
+    /// A value in none of the ranges goes on.
+    Case(Register, Type, Ways),
+    Count(Tally),
+    /// One that goes back looks at the watchdog.
     Jump(u32),
+    Service(Service),
+}
+
+/// An instruction that needs the whole state.
+pub enum Service {
     Call(Register, Run<u64>),
+    /// Makes a window on the one variable at an address.
+    Follow(Register, Run<u64>),
+    /// Makes a window on an `Array[*]`.
+    OpenWindow(Opening, Run<Limits>),
+    /// From the registers to the memory, and back.
+    Save(Residents),
+    Restore(Residents),
+}
+
+impl Instruction {
+    /// Those that it uses, in that order.
+    pub fn slots(&self) -> Vec<Slot> {
+        let (operands, last) = match self {
+            Instruction::Copy(_, from) => (&[*from][..], None),
+            Instruction::Apply(_, operands, _)
+            | Instruction::Function(_, operands, _)
+            | Instruction::If(_, operands, _) => (&operands[..], None),
+            Instruction::Address(_, slot) => (&[][..], Some(*slot)),
+            Instruction::Store(slot, from, _) => (&[*from][..], Some(*slot)),
+            _ => (&[][..], None),
+        };
+        let slot_of =
+            |operand: &Operand| if let Operand::Memory(slot, _) = operand { Some(*slot) } else { None };
+        operands.iter().filter_map(slot_of).chain(last).collect()
+    }
 }
 
 /// A statement that runs whenever an earlier one does, and so needs no counting. Its own counter
@@ -89,225 +143,18 @@ pub struct Follower {
     pub between: Range<usize>,
 }
 
+/// What a fault needs to know of its instruction.
+#[derive(Clone)]
+pub struct Origin {
+    /// The counter of its statement.
+    pub statement: u32,
+    /// The variables whose registers are newer than their memory.
+    pub unsaved: Option<Residents>,
+}
+
 #[derive(Default)]
 pub struct Bytecode {
     pub instructions: Vec<Instruction>,
-    /// For each instruction, the counter of its statement.
-    pub statements: Vec<u32>,
+    pub origins: Vec<Origin>,
     pub followers: Vec<Follower>,
-}
-
-impl Bytecode {
-    pub fn run(&self, state: &mut State) {
-        let (mut registers, mut next) = ([0; 256], 0);
-        registers[..state.bases.len()].copy_from_slice(&state.bases);
-        loop {
-            if let Err(fault) = run_until_call(&self.instructions, &mut next, &mut registers, state) {
-                state.fail(fault);
-            } else if let Some(Instruction::Call(to, run)) = self.instructions.get(next) {
-                registers[usize::from(*to)] = run(state);
-            } else {
-                return;
-            }
-            if state.fault.is_some() {
-                return self.unwind(state, next);
-            }
-            next += 1;
-        }
-    }
-
-    #[cold]
-    fn unwind(&self, state: &mut State, at: usize) {
-        for follower in self.followers.iter().filter(|follower| follower.between.contains(&at)) {
-            let hits = &mut state.hits[follower.counter as usize];
-            *hits = hits.wrapping_sub(1);
-        }
-        if std::mem::take(&mut state.wants_frame) {
-            state.stack.push(self.statements[at]);
-        }
-    }
-}
-
-impl Slot {
-    #[cold]
-    fn outside(&self, registers: &[u64; 256]) -> FaultKind {
-        let low = i64::from(self.low);
-        let index =
-            i128::from(registers[usize::from(self.index)] as i64) + i128::from(i64::from(self.bias) + low);
-        FaultKind::Index { index, low, high: low + i64::from(self.count) - 1 }
-    }
-}
-
-#[inline(always)]
-fn bytes<const N: usize>(memory: &mut [u8], at: u64) -> &mut [u8; N] {
-    let at = (at / 8) as usize;
-    (&mut memory[at..at + N]).try_into().expect("the range has that length")
-}
-
-/// Leaves `position` at a call, at the end, or at the instruction that failed. Nothing in here can move
-/// the memory, so all that is hot stays in the processor's registers.
-#[inline(never)]
-fn run_until_call(
-    instructions: &[Instruction],
-    position: &mut usize,
-    registers: &mut [u64; 256],
-    state: &mut State,
-) -> Result<(), FaultKind> {
-    let (memory, hits) = (&mut state.memory[..], &mut state.hits[..]);
-    let (mut rest, mut steps, most_steps) = (&instructions[*position..], state.steps, state.most_steps);
-    let outcome = 'run: loop {
-        macro_rules! register {
-            ($register:expr) => {
-                registers[usize::from($register)]
-            };
-        }
-        macro_rules! value {
-            ($operand:expr) => {
-                register!($operand.0).wrapping_add($operand.1)
-            };
-        }
-        macro_rules! at {
-            ($slot:expr) => {{
-                let distance = register!($slot.index).wrapping_add($slot.bias as u64);
-                if distance >= $slot.count.into() {
-                    break 'run Err($slot.outside(registers));
-                }
-                register!($slot.base) + u64::from($slot.offset) + distance * u64::from($slot.stride)
-            }};
-        }
-        macro_rules! load {
-            ($integer:ty, $slot:expr) => {
-                i64::from(<$integer>::from_be_bytes(*bytes(memory, at!($slot))))
-            };
-        }
-        macro_rules! go_to {
-            ($position:expr) => {{
-                rest = &instructions[$position as usize..];
-                continue;
-            }};
-        }
-        macro_rules! count {
-            ($fork:expr, $way:expr) => {{
-                hits[$fork.counter as usize + $way] += 1;
-                steps += u64::from($fork.steps[$way]);
-            }};
-        }
-        macro_rules! decide {
-            ($fork:expr, $holds:expr) => {
-                if $holds {
-                    count!($fork, 0);
-                } else {
-                    count!($fork, 1);
-                    go_to!($fork.otherwise);
-                }
-            };
-        }
-        macro_rules! watch {
-            () => {
-                steps += 1;
-                if steps > most_steps {
-                    break 'run Err(FaultKind::Watchdog);
-                }
-            };
-        }
-
-        macro_rules! repeat {
-            ($fork:expr, $holds:expr) => {{
-                if $holds {
-                    watch!();
-                    count!($fork, 0);
-                    go_to!($fork.otherwise);
-                }
-                count!($fork, 1);
-            }};
-        }
-        macro_rules! count_up {
-            ($integer:ty, $fork:expr, $registers:expr) => {{
-                let [counter, last, at] = *$registers;
-                let value = (register!(counter) as $integer).wrapping_add(1);
-                register!(counter) = value as u64;
-                *bytes(memory, register!(at)) = value.to_be_bytes();
-                repeat!($fork, i64::from(value) <= register!(last) as i64)
-            }};
-        }
-
-        let [instruction, later @ ..] = rest else { break Ok(()) };
-        match instruction {
-            Instruction::Set(to, operand) => register!(*to) = value!(operand),
-            Instruction::Apply(to, operation, a, b) => {
-                register!(*to) = operation.apply(register!(*a), value!(b))
-            }
-            Instruction::Address(to, slot) => register!(*to) = at!(slot),
-            Instruction::LoadInt(to, slot) => register!(*to) = load!(i16, slot) as u64,
-            Instruction::LoadDInt(to, slot) => register!(*to) = load!(i32, slot) as u64,
-            Instruction::LoadBool(to, slot) => {
-                let at = at!(slot);
-                register!(*to) = (memory[(at / 8) as usize] >> (at % 8) & 1).into();
-            }
-            Instruction::Load(to, slot, ty) => {
-                let at = at!(slot);
-                register!(*to) = memory::load(memory, (at / 8) as usize, 0, *ty);
-            }
-            Instruction::Store16(slot, from) => {
-                *bytes(memory, at!(slot)) = (value!(from) as u16).to_be_bytes()
-            }
-            Instruction::Store32(slot, from) => {
-                *bytes(memory, at!(slot)) = (value!(from) as u32).to_be_bytes()
-            }
-            Instruction::Store(slot, from, ty) => {
-                let at = at!(slot);
-                memory::store(memory, (at / 8) as usize, (at % 8) as u8, *ty, value!(from));
-            }
-            // Assignments come in runs, and a loop of their own spares the jump to each.
-            Instruction::Move16(..) => {
-                while let [Instruction::Move16(to, from), later @ ..] = rest {
-                    (*bytes::<2>(memory, at!(to)), rest) = (*bytes(memory, at!(from)), later);
-                }
-                continue;
-            }
-            Instruction::Move32(..) => {
-                while let [Instruction::Move32(to, from), later @ ..] = rest {
-                    (*bytes::<4>(memory, at!(to)), rest) = (*bytes(memory, at!(from)), later);
-                }
-                continue;
-            }
-            Instruction::Compare(fork, orders, a, b) => {
-                decide!(fork, orders.hold(register!(*a) as i64, value!(b) as i64))
-            }
-            Instruction::CompareInts(fork, orders, a, b) => {
-                decide!(fork, orders.hold(load!(i16, a), load!(i16, b)))
-            }
-            Instruction::CompareDInts(fork, orders, a, b) => {
-                decide!(fork, orders.hold(load!(i32, a), load!(i32, b)))
-            }
-            Instruction::Next(fork, first, wrap, ty) => {
-                let [last, step, at] = [1, 2, 3].map(|later| register!(first.wrapping_add(later)));
-                let counter = wrap.apply(register!(*first).wrapping_add(step));
-                register!(*first) = counter;
-                memory::store(memory, (at / 8) as usize, 0, *ty, counter);
-                let (counter, last) = (counter as i64, last as i64);
-                repeat!(fork, if (step as i64) < 0 { counter >= last } else { counter <= last });
-            }
-            Instruction::NextInt(fork, of) => count_up!(i16, fork, of),
-            Instruction::NextDInt(fork, of) => count_up!(i32, fork, of),
-            Instruction::Case(selector, ty, ways) => {
-                let value = ty.whole(register!(*selector));
-                if let Some((_, way)) = ways.iter().find(|(range, _)| range.contains(&value)) {
-                    go_to!(*way);
-                }
-            }
-            Instruction::Count { counter, steps: more } => {
-                hits[*counter as usize] += 1;
-                steps += u64::from(*more);
-            }
-            Instruction::Jump(to) => {
-                watch!();
-                go_to!(*to);
-            }
-            Instruction::Call(..) => break Ok(()),
-        }
-        rest = later;
-    };
-    (*position, state.steps) = (instructions.len() - rest.len(), steps);
-    outcome
 }

@@ -5,14 +5,14 @@
 
 use std::sync::{Arc, OnceLock};
 
-use crate::arithmetic::Binary;
-use crate::bytecode::Bytecode;
 use crate::layout::Shape;
 use crate::memory::{self, Text};
-use crate::types::{Type, Wrap};
+use crate::operation::Operation;
+use crate::processor::{Executable, Frame};
+use crate::types::Type;
 
 /// What an address is relative to.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Base {
     Memory,
     Instance,
@@ -48,8 +48,8 @@ pub struct State {
     pub now: i64,
     pub epoch: i64,
     /// Statements of this scan, and how many it may take.
-    pub steps: u64,
-    pub most_steps: u64,
+    pub steps: i64,
+    pub most_steps: i64,
     /// How often each branch has been taken, and each statement has run: see [`crate::bytecode::Follower`].
     pub hits: Vec<u64>,
     pub fault: Option<FaultKind>,
@@ -66,6 +66,7 @@ pub struct State {
     pub ticking: Vec<std::ops::Range<usize>>,
     /// The bounds of each array that is passed as `Array[*]`.
     pub bounds: Arc<[Arc<crate::layout::Array>]>,
+    pub spare_frames: Vec<Box<Frame>>,
 }
 
 impl State {
@@ -113,56 +114,12 @@ pub enum Code {
     Constant(u64),
     Load(Arc<Place>, Type),
     Apply(Operation, Arc<[Code; 2]>),
+    Function(Function, Arc<[Code; 2]>),
     Run(Run<u64>),
 }
 
-#[derive(Clone, Copy)]
-pub enum Operation {
-    And,
-    Or,
-    Xor,
-    Add(Wrap),
-    Subtract(Wrap),
-    Multiply(Wrap),
-    /// Of two `i64`.
-    Compare(Orders),
-    Other(Binary, Type),
-}
-
-impl Operation {
-    #[inline(always)]
-    pub fn apply(&self, a: u64, b: u64) -> u64 {
-        match *self {
-            Operation::And => a & b,
-            Operation::Or => a | b,
-            Operation::Xor => a ^ b,
-            Operation::Add(wrap) => wrap.apply(a.wrapping_add(b)),
-            Operation::Subtract(wrap) => wrap.apply(a.wrapping_sub(b)),
-            Operation::Multiply(wrap) => wrap.apply(a.wrapping_mul(b)),
-            Operation::Compare(orders) => orders.hold(a as i64, b as i64).into(),
-            Operation::Other(function, ty) => function(a, b, ty),
-        }
-    }
-}
-
-/// Which orders make a comparison true, as bits: less, equal and greater.
-#[derive(Clone, Copy)]
-pub struct Orders(u8);
-
-impl Orders {
-    pub fn new([less, equal, greater]: [bool; 3]) -> Orders {
-        Orders(u8::from(less) | u8::from(equal) << 1 | u8::from(greater) << 2)
-    }
-
-    pub fn opposite(self) -> Orders {
-        Orders(!self.0)
-    }
-
-    #[inline(always)]
-    pub fn hold(self, a: i64, b: i64) -> bool {
-        self.0 >> (u8::from(a >= b) + u8::from(a > b)) & 1 == 1
-    }
-}
+/// Gives its result and its ENO from its operands alone.
+pub type Function = Arc<dyn Fn(u64, u64) -> (u64, bool) + Send + Sync>;
 
 impl Code {
     pub fn of(run: impl Fn(&mut State) -> u64 + Send + Sync + 'static) -> Code {
@@ -179,6 +136,11 @@ impl Code {
             Code::Apply(operation, operands) => {
                 operation.apply(operands[0].get(state), operands[1].get(state))
             }
+            Code::Function(function, operands) => {
+                let (bits, ok) = function(operands[0].get(state), operands[1].get(state));
+                state.ok &= ok;
+                bits
+            }
             Code::Run(run) => run(state),
         }
     }
@@ -188,18 +150,19 @@ impl Code {
     }
 
     /// Here and below, constants are folded.
-    pub fn map(self, function: impl Fn(u64) -> u64 + Send + Sync + 'static) -> Code {
-        match self {
-            Code::Constant(bits) => Code::Constant(function(bits)),
-            other => Code::of(move |state| function(other.get(state))),
+    fn function(self, other: Code, function: Function) -> Code {
+        match self.constant().zip(other.constant()).map(|(a, b)| function(a, b)) {
+            Some((bits, true)) => Code::Constant(bits),
+            _ => Code::Function(function, Arc::new([self, other])),
         }
     }
 
+    pub fn map(self, function: impl Fn(u64) -> u64 + Send + Sync + 'static) -> Code {
+        self.checked(move |bits| (function(bits), true))
+    }
+
     pub fn zip(self, other: Code, function: impl Fn(u64, u64) -> u64 + Send + Sync + 'static) -> Code {
-        match (self, other) {
-            (left, Code::Constant(right)) => left.map(move |left| function(left, right)),
-            (left, right) => Code::of(move |state| function(left.get(state), right.get(state))),
-        }
+        self.function(other, Arc::new(move |a, b| (function(a, b), true)))
     }
 
     pub fn apply(self, operation: Operation, other: Code) -> Code {
@@ -211,14 +174,7 @@ impl Code {
 
     /// For an instruction whose function also gives its ENO.
     pub fn checked(self, function: impl Fn(u64) -> (u64, bool) + Send + Sync + 'static) -> Code {
-        match self.constant().map(&function) {
-            Some((bits, true)) => Code::Constant(bits),
-            _ => Code::of(move |state| {
-                let (bits, ok) = function(self.get(state));
-                state.ok &= ok;
-                bits
-            }),
-        }
+        self.function(Code::Constant(0), Arc::new(move |bits, _| function(bits)))
     }
 }
 
@@ -234,7 +190,7 @@ pub type Routine = Arc<OnceLock<Body>>;
 pub struct Body {
     /// The start values of its temporaries, and of an FC's parameters.
     pub temporaries: Vec<u8>,
-    pub statements: Bytecode,
+    pub statements: Executable,
 }
 
 /// A variable, or a part of one.
@@ -243,32 +199,64 @@ pub struct Place {
     pub shape: Shape,
     pub base: Base,
     pub offset: u64,
-    /// Added to the offset: indices into arrays of known bounds, and all else, such as where a reference points.
+    /// Added to the offset: indices into arrays, and all else, such as where a reference points.
     pub indices: Vec<Index>,
     pub extra: Option<Run<u64>>,
+    /// Set if `extra` only follows one of the block's own references, which stay as they are during its call.
+    pub reference: Option<Reference>,
     /// For `Array[*]`: the number of its bounds in [`State::bounds`].
     pub bounds: Option<Run<u64>>,
 }
 
+/// Where a reference itself lies.
+pub type Reference = (Base, u64);
+
 #[derive(Clone)]
 pub struct Index {
     pub code: Code,
+    pub bounds: Bounds,
+}
+
+#[derive(Clone)]
+pub enum Bounds {
+    Known(Limits),
+    /// Those of an `Array[*]`.
+    Open(Run<Limits>),
+}
+
+impl Bounds {
+    pub fn known(&self) -> Option<Limits> {
+        if let Bounds::Known(limits) = *self { Some(limits) } else { None }
+    }
+}
+
+/// One dimension of an array.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Limits {
     pub low: i32,
     pub high: i32,
     /// In bits.
     pub stride: u32,
 }
 
+impl Limits {
+    pub const SINGLE: Limits = Limits { low: 0, high: 0, stride: 0 };
+}
+
 impl Place {
     pub fn new(shape: Shape, base: Base, offset: u64) -> Place {
-        Place { shape, base, offset, indices: Vec::new(), extra: None, bounds: None }
+        Place { shape, base, offset, indices: Vec::new(), extra: None, reference: None, bounds: None }
     }
 
     pub fn address(&self, state: &mut State) -> u64 {
         let mut extra = self.extra.as_ref().map_or(0, |extra| extra(state));
-        for Index { code, low, high, stride } in &self.indices {
+        for Index { code, bounds } in &self.indices {
+            let Limits { low, high, stride } = match bounds {
+                Bounds::Known(limits) => *limits,
+                Bounds::Open(limits) => limits(state),
+            };
             let index = code.get(state) as i64;
-            extra += state.check_index(index, (*low).into(), (*high).into()) * u64::from(*stride);
+            extra += state.check_index(index, low.into(), high.into()) * u64::from(stride);
         }
         state.bases[self.base as usize] + self.offset + extra
     }
@@ -292,7 +280,7 @@ impl Place {
             Some(earlier) => Arc::new(move |state| earlier(state) + by(state)),
             None => Arc::new(by),
         };
-        Place { extra: Some(extra), ..self }
+        Place { extra: Some(extra), reference: None, ..self }
     }
 
     pub fn load(&self, ty: Type) -> Code {
@@ -303,7 +291,9 @@ impl Place {
         let place = self.clone();
         action(move |state| {
             let (bits, at) = (value.get(state), place.address(state));
-            state.store(at, ty, bits);
+            if state.fault.is_none() {
+                state.store(at, ty, bits);
+            }
         })
     }
 

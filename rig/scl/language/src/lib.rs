@@ -17,6 +17,8 @@ pub mod limits;
 mod machine;
 mod memory;
 mod mutation;
+mod operation;
+mod processor;
 mod program;
 mod project;
 mod source;

@@ -4,6 +4,8 @@
 pub const SOURCE_BYTES: usize = 8 << 20;
 /// Levels of statements and expressions, or of types, inside each other.
 pub const NESTING: usize = 64;
+/// Operators in a row, with those of the rows around it.
+pub const OPERATORS: usize = 500;
 /// Blocks that call each other below an organisation block, as on an S7-1500.
 pub const CALL_DEPTH: usize = 24;
 /// Bytes in one variable or data block.

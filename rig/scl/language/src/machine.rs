@@ -13,7 +13,7 @@ use crate::types::Type;
 use crate::value::{Value, ValueError};
 
 /// What a statement counts for, in nanoseconds: against the watchdog, and for RUNTIME.
-pub(crate) const STATEMENT_TIME: u64 = 50;
+pub(crate) const STATEMENT_TIME: i64 = 50;
 /// As a new CPU has it.
 pub const DEFAULT_WATCHDOG: Duration = Duration::from_millis(150);
 /// The clock starts at midnight on Monday, 1 January 2024.
@@ -50,7 +50,7 @@ impl Machine {
         let state = State {
             memory: program.memory.clone(),
             epoch: EPOCH,
-            most_steps: (watchdog.as_nanos() / u128::from(STATEMENT_TIME)) as u64,
+            most_steps: (watchdog.as_nanos() / STATEMENT_TIME as u128).try_into().unwrap_or(i64::MAX),
             hits: vec![0; program.counters().len()],
             bounds: Arc::clone(&program.bounds),
             ..State::default()

@@ -10,6 +10,7 @@ use crate::error::{Checked, Span};
 use crate::instructions::{self, Timer};
 use crate::layout::{Behaviour, CounterKind, Field, Record, Shape};
 use crate::limits::{CALL_DEPTH, MEMORY_BYTES};
+use crate::processor::SLACK;
 use crate::syntax::tree::{Argument, Call, ExpressionKind, Marking, Name, Section, Step};
 use crate::system;
 use crate::types::Type;
@@ -107,7 +108,7 @@ fn invoke(routine: &Routine, instance: Option<Place>, transfers: Transfers, eno:
         if state.depth > CALL_DEPTH || end > 2 * MEMORY_BYTES {
             return state.fail(FaultKind::CallDepth);
         }
-        state.memory.resize(state.memory.len().max(end), 0);
+        state.memory.resize(state.memory.len().max(end + SLACK), 0);
         state.memory[start..end].copy_from_slice(&body.temporaries);
         state.top = end;
         let temporaries = 8 * start as u64;
@@ -223,7 +224,7 @@ impl Scope<'_, '_> {
     }
 
     /// A temporary that the program does not see.
-    fn hidden(&mut self, shape: Shape, span: Span) -> Checked<Place> {
+    pub(super) fn hidden(&mut self, shape: Shape, span: Span) -> Checked<Place> {
         let field = self.temporaries.append(Field::new("", shape, Section::Temp));
         let field = field.ok_or_else(|| span.limit("the block's temporaries are too large"))?;
         Ok(Place::new(field.shape.clone(), Base::Temporaries, field.position()))

@@ -5,8 +5,11 @@ mod assembler;
 mod builtin;
 mod call;
 mod declare;
+mod item;
 mod operator;
 mod path;
+mod residents;
+mod selector;
 mod start_values;
 mod statement;
 mod value;
@@ -19,6 +22,7 @@ use crate::code::{Base, Body, Place, Routine};
 use crate::error::{Checked, Problems, Span, gather};
 use crate::layout::{Array, Behaviour, Record, Shape};
 use crate::limits::{MEMORY_BYTES, NESTING};
+use crate::processor::Executable;
 use crate::source::{Sources, TagDefinition};
 use crate::syntax::{
     self,
@@ -26,8 +30,9 @@ use crate::syntax::{
 };
 use crate::system;
 use crate::types::Type;
-use assembler::{Assembler, Label};
+use assembler::Assembler;
 pub use declare::Interface;
+use item::Label;
 use value::Value;
 
 /// What a global name stands for.
@@ -82,6 +87,8 @@ struct Scope<'a, 'b> {
     loops: Vec<statement::Loop>,
     /// The labels that a GOTO can reach from here.
     labels: Vec<(String, Label)>,
+    /// Those of the rows around the present expression, whose code may all lie inside each other.
+    operators: usize,
     /// Where RETURN goes.
     end: Option<Label>,
     code: Assembler,
@@ -115,6 +122,7 @@ impl<'a> Compiler<'a> {
             temporaries: Record::new(None, Behaviour::Data),
             loop_counters: Vec::new(),
             loops: Vec::new(),
+            operators: 0,
             end: None,
             code: Assembler::default(),
             labels: Vec::new(),
@@ -245,7 +253,10 @@ impl<'a> Compiler<'a> {
             .followers
             .extend(statements.followers.iter().map(|it| (it.counter as usize, it.leader as usize)));
         let routine: &Routine = &interface.routine;
-        routine.get_or_init(|| Body { temporaries: scope.temporaries.initial, statements });
+        routine.get_or_init(|| Body {
+            temporaries: scope.temporaries.initial,
+            statements: Executable::new(statements),
+        });
         (scope.problems, scope.callees)
     }
 }

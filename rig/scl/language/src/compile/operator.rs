@@ -1,18 +1,15 @@
 //! Expressions and their operators.
 
-use std::cmp::Ordering;
-
 use super::Scope;
 use super::value::{TextCode, Value};
 use crate::arithmetic;
-use crate::code::{Code, Operation, Orders};
+use crate::code::Code;
 use crate::convert::{from_nanoseconds, nanoseconds};
 use crate::error::{Checked, Span};
+use crate::limits::OPERATORS;
+use crate::operation::{Comparison, Float, Operation};
 use crate::syntax::tree::{Expression, ExpressionKind, Literal, Operator};
 use crate::types::Type;
-
-/// The operators of a chain that may run inside each other. Real programs stay far below.
-const LONGEST_CHAIN: usize = 500;
 
 impl Scope<'_, '_> {
     /// `hint` is the type that the result goes to. Only instructions such as ROUND take theirs from it.
@@ -40,13 +37,18 @@ impl Scope<'_, '_> {
                     binary(Operator::Subtract, Value::Scalar(Type::SInt, Code::Constant(0)), unsigned, span)
                 }
             },
-            ExpressionKind::Chain(_, rest) if rest.len() > LONGEST_CHAIN => {
-                Err(span.limit(format!("an expression has more than {LONGEST_CHAIN} operators in a row")))
+            ExpressionKind::Chain(_, rest) if self.operators + rest.len() > OPERATORS => {
+                Err(span.limit(format!("an expression has more than {OPERATORS} operators in a row")))
             }
             ExpressionKind::Chain(first, rest) => {
-                rest.iter().try_fold(self.expression(first, hint)?, |left, (operator, span, right)| {
-                    binary(*operator, left, self.expression(right, hint)?, *span)
-                })
+                self.operators += rest.len();
+                let value = self.expression(first, hint).and_then(|first| {
+                    rest.iter().try_fold(first, |left, (operator, span, right)| {
+                        binary(*operator, left, self.expression(right, hint)?, *span)
+                    })
+                });
+                self.operators -= rest.len();
+                value
             }
         }
     }
@@ -121,8 +123,8 @@ pub fn binary(operator: Operator, left: Value, right: Value, span: Span) -> Chec
     if let Some(folded) = fold(operator, &left, &right) {
         return Ok(folded);
     }
-    if let Some(accepts) = comparison(operator) {
-        return compare(accepts, left, right, span)
+    if let Some(comparison) = comparison_of(operator) {
+        return compare(comparison, left, right, span)
             .map(|code| Value::Scalar(Type::Bool, code))
             .ok_or(refusal);
     }
@@ -146,21 +148,29 @@ pub fn binary(operator: Operator, left: Value, right: Value, span: Span) -> Chec
     };
     let (Ok(a), Ok(b)) = (left.into_code(ty, span), right.into_code(ty, span)) else { return Err(refusal) };
     let (wrap, is_whole) = (ty.wrap(), !ty.is_float());
+    let is_huge = matches!(ty, Type::ULInt | Type::LWord);
     let operation = match operator {
         And => Operation::And,
         Or => Operation::Or,
         Xor => Operation::Xor,
+        Divide if is_huge => return Ok(Value::Scalar(ty, a.zip(b, |a, b| a.checked_div(b).unwrap_or(0)))),
+        Modulo if is_huge => return Ok(Value::Scalar(ty, a.zip(b, |a, b| a.checked_rem(b).unwrap_or(0)))),
         Add if is_whole => Operation::Add(wrap),
         Subtract if is_whole => Operation::Subtract(wrap),
         Multiply if is_whole => Operation::Multiply(wrap),
-        Add => Operation::Other(arithmetic::add, ty),
-        Subtract => Operation::Other(arithmetic::subtract, ty),
-        Multiply => Operation::Other(arithmetic::multiply, ty),
-        Divide => Operation::Other(arithmetic::divide, ty),
-        Modulo => Operation::Other(arithmetic::remainder, ty),
-        _ => Operation::Other(arithmetic::power, ty),
+        Divide if is_whole => Operation::Divide(wrap),
+        Modulo => Operation::Remainder,
+        Add => on_floats(Float::Add, ty),
+        Subtract => on_floats(Float::Subtract, ty),
+        Multiply => on_floats(Float::Multiply, ty),
+        Divide => on_floats(Float::Divide, ty),
+        _ => return Ok(Value::Scalar(ty, a.zip(b, move |a, b| arithmetic::power(a, b, ty)))),
     };
     Ok(Value::Scalar(ty, a.apply(operation, b)))
+}
+
+fn on_floats(operation: Float, ty: Type) -> Operation {
+    if ty == Type::Real { Operation::Real(operation) } else { Operation::LReal(operation) }
 }
 
 /// Two literals without a type are worked out in the widest one.
@@ -196,47 +206,42 @@ fn fold(operator: Operator, left: &Value, right: &Value) -> Option<Value> {
     }))
 }
 
-/// Which orders make a comparison true: less, equal and greater.
-fn comparison(operator: Operator) -> Option<[bool; 3]> {
+fn comparison_of(operator: Operator) -> Option<Comparison> {
     Some(match operator {
-        Operator::Less => [true, false, false],
-        Operator::AtMost => [true, true, false],
-        Operator::Equal => [false, true, false],
-        Operator::Unequal => [true, false, true],
-        Operator::AtLeast => [false, true, true],
-        Operator::Greater => [false, false, true],
+        Operator::Less => Comparison::Less,
+        Operator::AtMost => Comparison::AtMost,
+        Operator::Equal => Comparison::Equal,
+        Operator::Unequal => Comparison::Unequal,
+        Operator::AtLeast => Comparison::AtLeast,
+        Operator::Greater => Comparison::Greater,
         _ => return None,
     })
 }
 
-fn compare(accepts: [bool; 3], left: Value, right: Value, span: Span) -> Option<Code> {
-    let judge = move |order: Ordering| u64::from(accepts[(order as i8 + 1) as usize]);
-    let is_equality = accepts[0] == accepts[2];
+fn compare(comparison: Comparison, left: Value, right: Value, span: Span) -> Option<Code> {
+    let is_equality = matches!(comparison, Comparison::Equal | Comparison::Unequal);
     if let (Value::Whole(a), Value::Whole(b)) = (&left, &right) {
         let (a, b, size) = (a.clone(), b.clone(), a.shape.size() as usize);
         return (is_equality && a.shape.matches(&b.shape)).then(|| {
             Code::of(move |state| {
                 let (a, b) = (a.byte(state), b.byte(state));
-                judge(state.memory[a..a + size].cmp(&state.memory[b..b + size]))
+                comparison.holds(&state.memory[a..a + size], &state.memory[b..b + size]).into()
             })
         });
     }
     let ty = common(&left, &right).filter(|ty| is_equality || *ty != Type::Bool)?;
     if ty.is_string() {
         let (a, b) = (left.into_text(span).ok()?, right.into_text(span).ok()?);
-        return Some(Code::of(move |state| judge(a.get(state).cmp(&b.get(state)))));
+        return Some(Code::of(move |state| comparison.holds(a.get(state), b.get(state)).into()));
     }
     let (a, b) = (left.into_code(ty, span).ok()?, right.into_code(ty, span).ok()?);
     Some(match ty {
-        // With a NaN even `<>` is false, as Siemens documents.
-        Type::Real | Type::LReal => {
-            a.zip(b, move |a, b| ty.float(a).partial_cmp(&ty.float(b)).map_or(0, judge))
-        }
+        Type::Real | Type::LReal => a.apply(on_floats(Float::Compare(comparison), ty), b),
         Type::DateAndTime | Type::S5Time => {
-            a.zip(b, move |a, b| judge(nanoseconds(a, ty).cmp(&nanoseconds(b, ty))))
+            a.zip(b, move |a, b| comparison.holds(nanoseconds(a, ty), nanoseconds(b, ty)).into())
         }
-        Type::ULInt | Type::LWord => a.zip(b, move |a, b| judge(a.cmp(&b))),
-        _ => a.apply(Operation::Compare(Orders::new(accepts)), b),
+        Type::ULInt | Type::LWord => a.zip(b, move |a, b| comparison.holds(a, b).into()),
+        _ => a.apply(Operation::Compare(comparison), b),
     })
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::value::Value;
 use super::{Global, Scope};
 use crate::address;
-use crate::code::{Base, Code, FaultKind, Index, Place, State};
+use crate::code::{Base, Bounds, Code, FaultKind, Index, Limits, Place, State};
 use crate::error::{Checked, Span};
 use crate::instructions::Timer;
 use crate::layout::{Array, Behaviour, Field, Shape};
@@ -54,7 +54,10 @@ pub fn actual(state: &mut State, place: &Place) -> Option<Arc<Array>> {
 
 impl Scope<'_, '_> {
     pub(super) fn local(&self, key: &str) -> Option<Place> {
-        let within = |base, field| field_of(&Place::new(Shape::Plain(Type::Bool), base, 0), field);
+        let within = |base, field: &Field| Place {
+            reference: field.is_reference().then_some((base, field.position())),
+            ..field_of(&Place::new(Shape::Plain(Type::Bool), base, 0), field)
+        };
         let in_instance = self.instance.as_ref().and_then(|instance| instance.field(key));
         in_instance
             .map(|field| within(Base::Instance, field))
@@ -174,34 +177,17 @@ impl Scope<'_, '_> {
         };
         let mut element = place.part(array.element.clone(), 0);
         for (n, index) in indices.iter().enumerate() {
-            let (code, (low, high)) = (self.count(index)?, array.dimensions[n]);
-            let (low, high, stride) = (i64::from(low), i64::from(high), stride(&array, n));
+            let (code, Limits { low, high, stride }) = (self.count(index)?, limits(&array, n));
+            let (low, high) = (i64::from(low), i64::from(high));
             match code.constant().map(|index| index as i64) {
                 _ if array.is_open => {
-                    let (open, rank, size) = (place.clone(), indices.len(), array.element.size());
-                    let is_string = array.element.plain().is_some_and(Type::is_string);
-                    element = element.shifted(move |state| {
-                        let array = actual(state, &open).filter(|it| {
-                            it.dimensions.len() == rank && (is_string || it.element.size() == size)
-                        });
-                        let Some(array) =
-                            array.filter(|it| open.byte(state) + it.size() as usize <= state.memory.len())
-                        else {
-                            state.fail(FaultKind::Unassigned);
-                            return 0;
-                        };
-                        let (index, (low, high)) = (code.get(state) as i64, array.dimensions[n]);
-                        state.check_index(index, low.into(), high.into()) * self::stride(&array, n)
-                    });
+                    element.indices.push(Index { code, bounds: open_bounds(&place, &array, n) })
                 }
-                Some(at) if (low..=high).contains(&at) => element.offset += (at - low) as u64 * stride,
+                Some(at) if (low..=high).contains(&at) => {
+                    element.offset += (at - low) as u64 * u64::from(stride)
+                }
                 Some(at) => return Err(outside(index.span, at, low, high)),
-                None => element.indices.push(Index {
-                    code,
-                    low: low as i32,
-                    high: high as i32,
-                    stride: stride as u32,
-                }),
+                None => element.indices.push(Index { code, bounds: Bounds::Known(limits(&array, n)) }),
             }
         }
         Ok(element)
@@ -224,10 +210,27 @@ impl Scope<'_, '_> {
     }
 }
 
-/// In bits.
-fn stride(array: &Array, dimension: usize) -> u64 {
+fn limits(array: &Array, dimension: usize) -> Limits {
+    let ((low, high), stride) = (array.dimensions[dimension], array.strides[dimension]);
     let counts_bits = array.holds_bits() && dimension + 1 == array.dimensions.len();
-    u64::from(array.strides[dimension]) * if counts_bits { 1 } else { 8 }
+    Limits { low, high, stride: stride * if counts_bits { 1 } else { 8 } }
+}
+
+/// An instance's memory is open to any write, so what it says of an `Array[*]` is checked.
+fn open_bounds(place: &Place, declared: &Array, dimension: usize) -> Bounds {
+    let (place, rank, size) = (place.clone(), declared.dimensions.len(), declared.element.size());
+    let is_string = declared.element.plain().is_some_and(Type::is_string);
+    Bounds::Open(Arc::new(move |state| {
+        let array = actual(state, &place)
+            .filter(|it| it.dimensions.len() == rank && (is_string || it.element.size() == size));
+        match array.filter(|it| place.byte(state) + it.size() as usize <= state.memory.len()) {
+            Some(array) => limits(&array, dimension),
+            None => {
+                state.fail(FaultKind::Unassigned);
+                Limits::SINGLE
+            }
+        }
+    }))
 }
 
 fn outside(span: Span, index: i64, low: i64, high: i64) -> crate::error::Problems {

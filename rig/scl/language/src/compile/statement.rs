@@ -1,12 +1,13 @@
 //! Statements.
 
-use super::assembler::Label;
+use super::item::{Item, Label, only_reads};
 use super::operator::binary;
 use super::value::Value;
 use super::{Counter, Scope};
-use crate::bytecode::Instruction;
 use crate::code::Code;
 use crate::error::{Checked, Span, gather};
+use crate::layout::Shape;
+use crate::operation::Operation;
 use crate::syntax::tree::{CaseArm, Expression, For, Operator, Path, Statement, StatementKind};
 use crate::types::Type;
 
@@ -60,12 +61,18 @@ impl Scope<'_, '_> {
     /// Checks the condition, and goes to `otherwise` unless it has the `wanted` value.
     fn decide(&mut self, condition: &Expression, wanted: bool, otherwise: Label) -> Checked<()> {
         let (ways, code) = (self.branch(condition.span, 2), self.condition(condition)?);
-        self.code.decide(&code, wanted, ways, otherwise);
+        self.code.decide(code, wanted, ways, otherwise);
         Ok(())
     }
 
-    fn new_loop(&mut self) -> Loop {
+    fn begin_loop(&mut self) -> Loop {
+        self.code.emit(Item::EnterLoop);
         Loop { next: self.code.label(), end: self.code.label() }
+    }
+
+    fn end_loop(&mut self, labels: Loop) {
+        self.code.place(labels.end);
+        self.code.emit(Item::LeaveLoop);
     }
 
     fn loop_body(&mut self, labels: Loop, body: &[Statement]) {
@@ -81,7 +88,7 @@ impl Scope<'_, '_> {
                 return self.assignment(targets, *operator, value);
             }
             StatementKind::Call(call) => {
-                return self.call(call, None).map(|call| self.code.act(call.into_action()));
+                return self.call(call, None).map(|call| self.code.emit(Item::Act(call.into_action())));
             }
             StatementKind::If { arms, otherwise } => return self.choice(arms, otherwise),
             StatementKind::Case { selector, arms, otherwise } => return self.case(selector, arms, otherwise),
@@ -93,7 +100,7 @@ impl Scope<'_, '_> {
             StatementKind::Return(value) => {
                 if let (Some(value), Some(eno)) = (value, self.local("ENO")) {
                     let value = self.condition(value)?;
-                    self.code.store(&eno, Type::Bool, &value);
+                    self.code.emit(Item::Store(eno, Type::Bool, value));
                 }
                 self.end
             }
@@ -119,15 +126,15 @@ impl Scope<'_, '_> {
         body: &[Statement],
         tests_first: bool,
     ) -> Checked<()> {
-        let (top, labels) = (self.code.label(), self.new_loop());
+        let (top, labels) = (self.code.label(), self.begin_loop());
         self.code.place(top);
         let checked = if tests_first { self.decide(condition, true, labels.end) } else { Ok(()) };
         self.loop_body(labels, body);
         if !tests_first {
             self.decide(condition, false, labels.end)?;
         }
-        self.code.emit(Instruction::Jump(top.0));
-        self.code.place(labels.end);
+        self.code.emit(Item::Jump(top));
+        self.end_loop(labels);
         checked
     }
 
@@ -146,8 +153,8 @@ impl Scope<'_, '_> {
                 value = binary(operator, Value::of(place.clone()), value, span)?;
             }
             match place.shape.plain().filter(|ty| !ty.is_string()) {
-                Some(ty) => self.code.store(&place, ty, &value.into_code(ty, source.span)?),
-                None => self.code.act(value.assign_to(&place, source.span)?),
+                Some(ty) => self.code.emit(Item::Store(place.clone(), ty, value.into_code(ty, source.span)?)),
+                None => self.code.emit(Item::Act(value.assign_to(&place, source.span)?)),
             }
             earlier = Some(Value::of(place));
         }
@@ -161,7 +168,7 @@ impl Scope<'_, '_> {
             checked = checked.and(self.decide(condition, true, next));
             self.sequence(body);
             if number + 1 < arms.len() || !otherwise.is_empty() {
-                self.code.emit(Instruction::Jump(end.0));
+                self.code.emit(Item::Jump(end));
             }
             self.code.place(next);
             self.code.lead(other_way);
@@ -175,14 +182,14 @@ impl Scope<'_, '_> {
         let (ways, end) = (self.branch(selector.span, arms.len() + 1), self.code.label());
         let labels: Vec<_> = (0..=arms.len()).map(|_| self.code.label()).collect();
         let checked = self.select(selector, arms, &labels);
-        self.code.emit(Instruction::Jump(labels[arms.len()].0));
+        self.code.emit(Item::Jump(labels[arms.len()]));
         for ((body, label), way) in
             arms.iter().map(|arm| &arm.body[..]).chain([otherwise]).zip(labels).zip(ways..)
         {
             self.code.place(label);
             self.code.count(way);
             self.sequence(body);
-            self.code.emit(Instruction::Jump(end.0));
+            self.code.emit(Item::Jump(end));
         }
         self.code.place(end);
         checked
@@ -203,30 +210,51 @@ impl Scope<'_, '_> {
                 ranges.push((end(low)?..=end(high.as_ref().unwrap_or(low))?, way.0));
             }
         }
-        let register = self.code.evaluate(&value.into_code(ty, selector.span)?);
-        self.code.emit(Instruction::Case(register, ty, ranges.into()));
+        self.code.emit(Item::Case(value.into_code(ty, selector.span)?, ty, ranges.into()));
         Ok(())
     }
 
     fn counted_loop(&mut self, repetition @ For { counter, to, body, .. }: &For) -> Checked<()> {
-        let (ways, place, labels) = (self.branch(to.span, 2), self.target(counter)?, self.new_loop());
+        let (ways, place) = (self.branch(to.span, 2), self.target(counter)?);
         let ty = place.shape.plain().filter(|ty| ty.is_whole());
         let ty = ty.ok_or_else(|| {
             counter.span.wrong(format!("a counter must be a whole number, not {}", place.shape))
         })?;
-        let begun = self.loop_values(repetition, ty).and_then(|values| {
-            let step = values[2].constant();
-            let top = self.code.begin_for(&place, ty, values, labels.next);
-            Ok((top.ok_or_else(|| counter.span.limit("too many FOR loops are inside each other"))?, step))
+        let begun = self.loop_values(repetition, ty).and_then(|[mut first, last, step]| {
+            // It is worked out last, unless a call could tell the difference.
+            if ![&first, &last, &step].into_iter().all(only_reads) {
+                first = self.held(first, counter.span)?;
+            }
+            let (last, step) = (self.held(last, counter.span)?, self.held(step, counter.span)?);
+            // The loop's end steps the counter, also before the first pass.
+            self.code.emit(Item::Store(
+                place.clone(),
+                ty,
+                first.apply(Operation::Subtract(ty.wrap()), step.clone()),
+            ));
+            Ok((last, step))
         });
+        let (top, labels) = (self.code.label(), self.begin_loop());
+        self.code.emit(Item::Jump(labels.next));
+        self.code.place(top);
         self.code.lead(ways);
         self.loop_counters.push((place.base, if place.is_fixed() { place.offset } else { u64::MAX }));
         self.loop_body(labels, body);
         self.loop_counters.pop();
-        let (top, step) = begun?;
-        self.code.end_for(ty, step, ways, top);
-        self.code.place(labels.end);
+        let (last, step) = begun?;
+        self.code.emit(Item::Next { variable: place, ty, step, last, counter: ways, body: top });
+        self.end_loop(labels);
         Ok(())
+    }
+
+    /// Works out a whole number now, for use later.
+    fn held(&mut self, code: Code, span: Span) -> Checked<Code> {
+        if code.constant().is_some() {
+            return Ok(code);
+        }
+        let place = self.hidden(Shape::Plain(Type::LInt), span)?;
+        self.code.emit(Item::Store(place.clone(), Type::LInt, code));
+        Ok(place.load(Type::LInt))
     }
 
     /// The first value, the last and the step.

@@ -69,3 +69,13 @@ fn a_mistake_in_one_block_leaves_the_next_able_to_run() {
     let runs: Vec<_> = checked.iter().map(|block| (block.name.as_str(), block.errors.is_empty())).collect();
     assert_eq!(runs, [("Bad", false), ("Test", true)]);
 }
+
+#[test]
+fn rows_of_operators_inside_each_other_share_one_limit() {
+    let nested = |rows, length| {
+        (0..rows).fold("#a".to_owned(), |inner, _| format!("({inner}{})", " + #a".repeat(length)))
+    };
+    let source = |rows, length| block("a : Int := 1;", &format!("#a := {};", nested(rows, length)));
+    assert_eq!(crate::Cpu::of(&source(20, 25)).scan().show("a"), "501");
+    assert!(errors(&source(60, 499))[0].to_string().contains("more than 500 operators in a row"));
+}

@@ -5,6 +5,7 @@ mod errors;
 mod expressions;
 mod instructions;
 mod layout;
+mod loops;
 mod properties;
 mod referee;
 
@@ -90,13 +91,17 @@ impl Cpu {
     }
 }
 
-/// Checks rows of a result's type, an expression, and its value.
+/// Checks rows of a result's type, an expression, and its value. A loop keeps variables in registers, so
+/// each is also worked out in one.
 fn check(variables: &str, rows: &[(&str, &str, &str)]) {
-    let wrong = rows.iter().filter_map(|(ty, expression, wanted)| {
-        let source = block(&format!("result : {ty};\n{variables}"), &format!("#result := {expression};"));
+    let forms = ["#result := @;", "REPEAT #result := @; UNTIL TRUE END_REPEAT;"];
+    let cases = rows.iter().flat_map(|row| forms.map(|form| (row, form)));
+    let wrong = cases.filter_map(|((ty, expression, wanted), form)| {
+        let statement = form.replace('@', expression);
+        let source = block(&format!("result : {ty};\n{variables}"), &statement);
         let got =
             errors(&source).first().map_or_else(|| Cpu::of(&source).scan().show("result"), Error::to_string);
-        (got != *wanted).then(|| format!("{expression} is {got}, not {wanted}"))
+        (got != *wanted).then(|| format!("{statement} gives {got}, not {wanted}"))
     });
     let wrong: Vec<_> = wrong.collect();
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));

@@ -94,7 +94,7 @@ fn block(call: &mut Arguments) -> Checked<Value> {
             return state.ok &= count == 0;
         };
         fill.iter().for_each(|fill| fill(state));
-        state.steps += count / 8;
+        state.steps += (count / 8) as i64;
         let sources = (0..count).map(|n| if fill.is_some() { source } else { source + n * stride });
         if stride == 1 {
             let bits: Vec<_> = sources.map(|at| state.load(at, Type::Bool)).collect();
