@@ -10,6 +10,7 @@ mod program;
 mod queue;
 mod serial;
 mod signpost;
+mod uart;
 
 use core::convert::Infallible;
 
@@ -17,8 +18,8 @@ use stonerig_logic::retention::Flash;
 use stonerig_logic::{Activity, Image};
 
 use program::Program;
-pub use queue::Queue;
 use serial::Server;
+pub use uart::{LINE, Line, Uart};
 
 /// The registers, under the name that the contract gives them.
 #[unsafe(no_mangle)]
@@ -36,21 +37,6 @@ pub struct Drivers<C, U, F> {
 pub trait Clock {
     /// Counts on while flash stalls the processor, and wraps after 71 minutes.
     fn microseconds(&self) -> u32;
-}
-
-/// A serial line whose interrupt handler moves every byte, since a scan takes longer than one.
-pub trait Uart {
-    fn has_received(&self) -> bool;
-
-    fn receive(&mut self) -> Option<u8>;
-
-    /// Starts to send a frame. The last one must have left.
-    fn send(&mut self, frame: &[u8]);
-
-    fn is_sending(&self) -> bool;
-
-    /// Whether there was an overrun, a break or a framing error since the last call.
-    fn take_error(&mut self) -> bool;
 }
 
 /// Runs the device. `before_scan` is the place for a board's own inputs and outputs.

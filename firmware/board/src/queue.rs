@@ -11,7 +11,6 @@ pub struct Queue<const N: usize> {
 }
 
 impl<const N: usize> Queue<N> {
-    #[expect(clippy::new_without_default, reason = "it is only ever a static")]
     pub const fn new() -> Self {
         const { assert!(N.is_power_of_two()) };
         Self {

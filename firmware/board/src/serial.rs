@@ -10,7 +10,7 @@ use stonerig_logic::modbus::{self, rtu};
 use stonerig_logic::retention::Flash;
 
 use crate::program::Program;
-use crate::{Clock, Uart};
+use crate::{Clock, LINE, Uart};
 
 /// After this silence nobody is taken to be polling.
 const QUIET_MS: u64 = 50;
@@ -34,7 +34,7 @@ impl<U: Uart> Server<U> {
     pub fn sleep(&self) {
         // A masked interrupt still ends the sleep, so no byte can slip in between the two.
         cortex_m::interrupt::free(|_| {
-            if self.uart.is_sending() || !self.uart.has_received() {
+            if self.uart.is_sending() || LINE.received.is_empty() {
                 cortex_m::asm::wfi();
             }
         });
@@ -47,10 +47,10 @@ impl<U: Uart> Server<U> {
             self.last_traffic_ms = Some(now_ms);
             return false;
         }
-        if self.uart.take_error() {
+        if LINE.take_error() {
             rprintln!("serial line: bytes were lost or garbled");
         }
-        while let Some(byte) = self.uart.receive() {
+        while let Some(byte) = LINE.received.pop() {
             self.last_traffic_ms = Some(now_ms);
             if let Some(request) = self.framer.push(byte) {
                 serve(request, program, &mut self.uart);
@@ -75,6 +75,9 @@ fn serve(
     let reply = modbus::accept(program.image, request.pdu);
     program.settle();
     if !request.broadcast {
-        uart.send(rtu::encode(&reply, program.image, &mut [0; rtu::MAX_FRAME]));
+        for &byte in rtu::encode(&reply, program.image, &mut [0; rtu::MAX_FRAME]) {
+            LINE.to_send.push(byte);
+        }
+        uart.start_sending();
     }
 }

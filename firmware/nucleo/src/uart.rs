@@ -1,18 +1,10 @@
 //! USART2 on PA2 and PA3, which the ST-LINK shows as a USB serial port; 115200 8N1.
 
-use core::sync::atomic::AtomicBool;
-use core::sync::atomic::Ordering::SeqCst;
-
 use cortex_m::peripheral::NVIC;
 use stm32f4::stm32f411::{GPIOA, Interrupt, USART2, interrupt};
-use stonerig_board::Queue;
+use stonerig_board::LINE;
 
 const BAUD: u32 = 115_200;
-
-/// Each holds a whole Modbus frame.
-static RECEIVED: Queue<512> = Queue::new();
-static TO_SEND: Queue<256> = Queue::new();
-static ERROR: AtomicBool = AtomicBool::new(false);
 
 pub struct Uart(());
 
@@ -33,27 +25,12 @@ impl Uart {
 }
 
 impl stonerig_board::Uart for Uart {
-    fn has_received(&self) -> bool {
-        !RECEIVED.is_empty()
-    }
-
-    fn receive(&mut self) -> Option<u8> {
-        RECEIVED.pop()
-    }
-
-    fn send(&mut self, frame: &[u8]) {
-        for &byte in frame {
-            TO_SEND.push(byte);
-        }
+    fn start_sending(&mut self) {
         NVIC::pend(Interrupt::USART2);
     }
 
     fn is_sending(&self) -> bool {
-        !TO_SEND.is_empty()
-    }
-
-    fn take_error(&mut self) -> bool {
-        ERROR.swap(false, SeqCst)
+        LINE.has_more_to_send()
     }
 }
 
@@ -64,13 +41,15 @@ fn USART2() {
     let status = uart.sr().read();
     // To read the status and then the data clears every error.
     if status.rxne().bit_is_set() || status.ore().bit_is_set() {
-        let is_kept = RECEIVED.push(uart.dr().read().dr().bits() as u8);
-        ERROR.fetch_or(!is_kept || status.ore().bit_is_set() || status.fe().bit_is_set(), SeqCst);
+        LINE.receive(uart.dr().read().dr().bits() as u8);
+        if status.ore().bit_is_set() || status.fe().bit_is_set() {
+            LINE.note_error();
+        }
     }
     if status.txe().bit_is_set()
-        && let Some(byte) = TO_SEND.pop()
+        && let Some(byte) = LINE.next_to_send()
     {
         uart.dr().write(|w| w.dr().set(byte.into()));
     }
-    uart.cr1().modify(|_, w| w.txeie().bit(!TO_SEND.is_empty()));
+    uart.cr1().modify(|_, w| w.txeie().bit(LINE.has_more_to_send()));
 }

@@ -8,19 +8,15 @@ use core::sync::atomic::Ordering::SeqCst;
 
 use cortex_m::peripheral::NVIC;
 use nrf51_pac::{GPIO, Interrupt, UART0, interrupt};
-use stonerig_board::Queue;
+use stonerig_board::LINE;
 
 use super::set;
 
 const TX_PIN: usize = 24;
 const RX_PIN: usize = 25;
 
-/// Each holds a whole Modbus frame.
-static RECEIVED: Queue<512> = Queue::new();
-static TO_SEND: Queue<256> = Queue::new();
 /// Whether a byte is on its way out.
 static SENDING: AtomicBool = AtomicBool::new(false);
-static ERROR: AtomicBool = AtomicBool::new(false);
 
 pub struct Uart(());
 
@@ -44,31 +40,12 @@ impl Uart {
 }
 
 impl stonerig_board::Uart for Uart {
-    fn has_received(&self) -> bool {
-        !RECEIVED.is_empty()
-    }
-
-    fn receive(&mut self) -> Option<u8> {
-        RECEIVED.pop()
-    }
-
-    fn send(&mut self, frame: &[u8]) {
-        for &byte in frame {
-            TO_SEND.push(byte);
-        }
+    fn start_sending(&mut self) {
         NVIC::pend(Interrupt::UART0);
     }
 
     fn is_sending(&self) -> bool {
         SENDING.load(SeqCst)
-    }
-
-    fn take_error(&mut self) -> bool {
-        let error = ERROR.load(SeqCst);
-        if error {
-            ERROR.store(false, SeqCst);
-        }
-        error
     }
 }
 
@@ -80,21 +57,19 @@ fn UART0() {
     while uart.events_rxdrdy.read().bits() != 0 {
         // Cleared first, because reading RXD raises the event again if another byte waits.
         set!(uart.events_rxdrdy, 0);
-        if !RECEIVED.push(uart.rxd.read().bits() as u8) {
-            ERROR.store(true, SeqCst);
-        }
+        LINE.receive(uart.rxd.read().bits() as u8);
     }
 
     if uart.events_error.read().bits() != 0 {
         set!(uart.events_error, 0);
         // Writing a one clears its bit.
         set!(uart.errorsrc, uart.errorsrc.read().bits());
-        ERROR.store(true, SeqCst);
+        LINE.note_error();
     }
 
     if uart.events_txdrdy.read().bits() != 0 || !SENDING.load(SeqCst) {
         set!(uart.events_txdrdy, 0);
-        let next = TO_SEND.pop();
+        let next = LINE.next_to_send();
         SENDING.store(next.is_some(), SeqCst);
         if let Some(byte) = next {
             set!(uart.txd, u32::from(byte));
