@@ -3,7 +3,6 @@
 //! The program settles after each write. Time stands still until the rig sleeps, and a sleep takes
 //! no real time, so a move that waits on `g_thinkMs` costs nothing and can still be cancelled.
 
-use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -14,45 +13,15 @@ use stonerig_simulator::{Controller, Storage};
 use tokio::task::coop::consume_budget;
 
 use stonerig_core::bench::{Bench, Power};
-use stonerig_core::error::{Error, Fault, InputError};
+use stonerig_core::error::Fault;
 use stonerig_core::link::{Abilities, Link, LinkError, Space, Span};
-use stonerig_core::target::{Driver, Endpoint, OpenOptions, Origin, Target, Url};
 
 /// Far more than any command needs. Logic that never settles misses its deadline; it can't hang the rig.
 const SCANS_AFTER_WRITE: u32 = 1_000_000;
 const SCANS_IN_SLEEP: u32 = 1_000;
 const IN_MEMORY: &str = "only a state file can fail, and there is none";
 
-pub struct InProcessDriver;
-
-#[async_trait]
-impl Driver for InProcessDriver {
-    fn forms(&self) -> &[&'static str] {
-        &["inproc"]
-    }
-
-    fn locate(&self, url: &Url<'_>, _: &Path) -> Result<String, InputError> {
-        Ok(url.scheme().to_owned())
-    }
-
-    fn origin(&self) -> Origin {
-        Origin::Simulated
-    }
-
-    fn reaches(&self, _: &Endpoint, space: &Space) -> bool {
-        *space == Space::Holding
-    }
-
-    async fn lock_keys(&self, _: &Target) -> Result<Vec<String>, Error> {
-        Ok(Vec::new())
-    }
-
-    async fn open(&self, _: &Target, _: &OpenOptions) -> Result<Bench, Error> {
-        Ok(open())
-    }
-}
-
-fn open() -> Bench {
+pub fn open() -> Bench {
     let controller = Controller::start(Storage::default()).expect(IN_MEMORY);
     let clocked = Clocked { controller, now: Duration::ZERO, started: Duration::ZERO };
     let device = InProcess(Arc::new(Mutex::new(clocked)));

@@ -4,6 +4,7 @@
 
 pub mod contract;
 mod diff;
+mod driver;
 mod inproc;
 pub mod panel;
 mod profile;
@@ -35,8 +36,8 @@ static BUILT_IN: BuiltIn = BuiltIn {
 
 pub fn plugin() -> Plugin {
     Plugin::new()
-        .driver(inproc::InProcessDriver)
-        .driver(simulator::SimulatorDriver)
+        .driver(driver::IN_PROCESS)
+        .driver(driver::SIMULATOR)
         .driver(Scl::embedded("scl", scl_sources, Duration::from_millis(1)))
         .steps(steps::vocabulary())
         .profile(|tags| Game::resolve(tags).ok())

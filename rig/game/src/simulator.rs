@@ -2,7 +2,6 @@
 
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
-use std::path::Path;
 
 use async_trait::async_trait;
 use stonerig_simulator::server::modbus_tcp;
@@ -11,44 +10,14 @@ use tokio::net::TcpListener;
 use tokio::sync::{mpsc, oneshot};
 
 use stonerig_core::bench::{Bench, Power};
-use stonerig_core::error::{Error, Fault, InputError};
-use stonerig_core::link::Space;
-use stonerig_core::target::{Driver, Endpoint, OpenOptions, Origin, Target, Url};
+use stonerig_core::error::Fault;
+use stonerig_core::target::Target;
 use stonerig_links::modbus::ModbusLink;
 
-pub struct SimulatorDriver;
-
-#[async_trait]
-impl Driver for SimulatorDriver {
-    fn forms(&self) -> &[&'static str] {
-        &["sim"]
-    }
-
-    fn locate(&self, url: &Url<'_>, _: &Path) -> Result<String, InputError> {
-        Ok(url.scheme().to_owned())
-    }
-
-    fn origin(&self) -> Origin {
-        Origin::Simulated
-    }
-
-    fn reaches(&self, _: &Endpoint, space: &Space) -> bool {
-        *space == Space::Holding
-    }
-
-    async fn lock_keys(&self, _: &Target) -> Result<Vec<String>, Error> {
-        Ok(Vec::new())
-    }
-
-    async fn open(&self, target: &Target, _: &OpenOptions) -> Result<Bench, Error> {
-        let (address, switch) = start().map_err(|error| {
-            Fault::bench(format!("the simulator cannot start: {error}")).with_source(error)
-        })?;
-        Ok(Bench {
-            power: Some(Box::new(switch)),
-            ..Bench::new(ModbusLink::tcp(&address.to_string(), target))
-        })
-    }
+pub fn open(target: &Target) -> Result<Bench, Fault> {
+    let (address, switch) = start()
+        .map_err(|error| Fault::bench(format!("the simulator cannot start: {error}")).with_source(error))?;
+    Ok(Bench { power: Some(Box::new(switch)), ..Bench::new(ModbusLink::tcp(&address.to_string(), target)) })
 }
 
 /// A request to cycle the power, answered once that is done.

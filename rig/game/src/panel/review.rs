@@ -12,7 +12,7 @@ use super::order::Refusal;
 use super::scenario;
 use super::view::{ByPoint, View};
 use crate::contract::{Colour, Command, Game, Point, RuleSet, Status, Verdict};
-use crate::inproc::InProcessDriver;
+use crate::driver::IN_PROCESS;
 use crate::records::lines::line_verdict;
 use crate::records::referee::{Outcome, Referee};
 use crate::records::{self, Action, Record};
@@ -67,7 +67,7 @@ pub struct Reviewer {
 
 impl Reviewer {
     pub fn new() -> Result<Self, Error> {
-        let mut target = Target::new("review", Endpoint::new(Arc::new(InProcessDriver), "inproc"));
+        let mut target = Target::new("review", Endpoint::new(Arc::new(IN_PROCESS), "inproc"));
         target.tags = crate::contract::tags()?;
         Ok(Self { game: Game::resolve(&target.tags)?.into(), target: target.into() })
     }

@@ -1,0 +1,44 @@
+//! The targets on which the rig runs the game's logic itself.
+
+use std::path::Path;
+
+use async_trait::async_trait;
+use stonerig_core::bench::Bench;
+use stonerig_core::error::{Error, Fault, InputError};
+use stonerig_core::link::Space;
+use stonerig_core::target::{Driver, Endpoint, OpenOptions, Origin, Target, Url};
+
+pub const IN_PROCESS: GameDriver = GameDriver { name: ["inproc"], open: |_| Ok(crate::inproc::open()) };
+pub const SIMULATOR: GameDriver = GameDriver { name: ["sim"], open: crate::simulator::open };
+
+pub struct GameDriver {
+    name: [&'static str; 1],
+    open: fn(&Target) -> Result<Bench, Fault>,
+}
+
+#[async_trait]
+impl Driver for GameDriver {
+    fn forms(&self) -> &[&'static str] {
+        &self.name
+    }
+
+    fn locate(&self, url: &Url<'_>, _: &Path) -> Result<String, InputError> {
+        Ok(url.scheme().to_owned())
+    }
+
+    fn origin(&self) -> Origin {
+        Origin::Simulated
+    }
+
+    fn reaches(&self, _: &Endpoint, space: &Space) -> bool {
+        *space == Space::Holding
+    }
+
+    async fn lock_keys(&self, _: &Target) -> Result<Vec<String>, Error> {
+        Ok(Vec::new())
+    }
+
+    async fn open(&self, target: &Target, _: &OpenOptions) -> Result<Bench, Error> {
+        Ok((self.open)(target)?)
+    }
+}
