@@ -1,13 +1,14 @@
 //! Shows a run as it goes: a bar for each target on a terminal, a line for each scenario in a pipe.
 //! Failures are shown in full as soon as they happen.
 
-use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::Duration;
 
 use console::{Term, style};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use stonerig_core::output::printable;
 use stonerig_core::results::{Outcome, ScenarioResult};
+use tokio::sync::Notify;
 
 use crate::terminal::{self, say};
 use crate::{describe_failure, text};
@@ -21,7 +22,19 @@ pub struct Progress {
     /// It shows every step, with what was read.
     is_verbose: bool,
     /// Lines are written in batches, to spare a system call a scenario.
-    unwritten: Arc<Mutex<Vec<String>>>,
+    unwritten: Arc<Unwritten>,
+}
+
+#[derive(Default)]
+struct Unwritten {
+    lines: Mutex<Vec<String>>,
+    grew: Notify,
+}
+
+impl Unwritten {
+    fn lines(&self) -> MutexGuard<'_, Vec<String>> {
+        self.lines.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 impl Progress {
@@ -35,8 +48,11 @@ impl Progress {
     pub async fn during<T>(&self, work: impl Future<Output = T>) -> T {
         let mut work = std::pin::pin!(work);
         loop {
-            let done = tokio::time::timeout(WRITE_INTERVAL, &mut work).await;
-            let lines = std::mem::take(&mut *self.unwritten.lock().unwrap_or_else(PoisonError::into_inner));
+            let done = tokio::select! {
+                output = &mut work => Ok(output),
+                () = self.unwritten.grew.notified() => tokio::time::timeout(WRITE_INTERVAL, &mut work).await,
+            };
+            let lines = std::mem::take(&mut *self.unwritten.lines());
             if !lines.is_empty() {
                 say!("{}", lines.join("\n"));
             }
@@ -55,7 +71,8 @@ impl Progress {
             if bar.is_none() || !matches!(result.last.outcome, Outcome::Passed | Outcome::NotRun) {
                 let steps = result.last.timeline.as_deref().filter(|_| is_verbose).map(text::describe_steps);
                 let line = describe(&target, result) + &steps.unwrap_or_default();
-                unwritten.lock().unwrap_or_else(PoisonError::into_inner).push(line);
+                unwritten.lines().push(line);
+                unwritten.grew.notify_one();
             }
             bar.iter().for_each(|bar| bar.advance(result));
         })

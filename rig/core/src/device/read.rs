@@ -203,9 +203,11 @@ impl Device {
                 cells => cells?,
             };
             for index in members {
-                let parts = std::iter::once(&tags[index]).chain(&tags[index].exponent);
-                let parts: Option<Vec<_>> = parts.map(|part| span.cells_of(&part.span, &cells)).collect();
-                raws[index] = parts.map(|parts| parts.concat());
+                let mut parts = std::iter::once(&tags[index]).chain(&tags[index].exponent);
+                raws[index] = parts.try_fold(Vec::new(), |mut raw, part| {
+                    raw.extend(span.cells_of(&part.span, &cells)?);
+                    Some(raw)
+                });
             }
         }
         let mut all = Vec::with_capacity(tags.len());
@@ -232,7 +234,7 @@ impl Device {
         };
         let mut order: Vec<_> =
             (0..tags.len()).filter_map(|index| Some((span_of(&tags[index])?, index))).collect();
-        order.sort_by_key(|(span, _)| (span.space.clone(), span.start));
+        order.sort_by(|(a, _), (b, _)| (&a.space, a.start).cmp(&(&b.space, b.start)));
         let map = &self.target.tags;
         let can_bridge = |request: &Span, span: &Span| {
             let gap = Span { start: request.end(), len: span.start - request.end(), ..span.clone() };

@@ -22,13 +22,17 @@ pub enum Value {
 impl Value {
     /// A whole number; a bool counts as 0 or 1.
     pub fn as_int(&self) -> Option<i128> {
-        self.as_decimal()?.as_int()
+        match self {
+            Self::Int(number) => Some(*number),
+            _ => self.as_decimal()?.as_int(),
+        }
     }
 
     /// Any number, for ranges and measurements.
     pub fn as_float(&self) -> Option<f64> {
         match self {
             Self::Float(number) => Some(*number),
+            Self::Int(number) => Some(*number as f64),
             _ => self.as_decimal().map(Decimal::to_float),
         }
     }

@@ -35,7 +35,9 @@ impl Readings {
     }
 
     pub fn reading(&self, tag: &Tag) -> Option<&Reading> {
-        self.0.iter().find(|(read, _)| same_tag(read, tag)).map(|(_, reading)| reading)
+        // Mostly it is the very tag that was read, which is found without looking at any name.
+        let itself = self.0.iter().find(|(read, _)| std::ptr::eq(&**read, tag));
+        itself.or_else(|| self.0.iter().find(|(read, _)| same_tag(read, tag))).map(|(_, reading)| reading)
     }
 }
 
@@ -55,8 +57,9 @@ pub fn same_tag(one: &Tag, other: &Tag) -> bool {
 }
 
 pub fn without_repeats(tags: impl IntoIterator<Item = Arc<Tag>>) -> Vec<Arc<Tag>> {
-    let mut seen = std::collections::HashSet::new();
-    tags.into_iter().filter(|tag| seen.insert(tag.name.clone())).collect()
+    let tags = Vec::from_iter(tags);
+    let mut seen = std::collections::HashSet::with_capacity(tags.len());
+    tags.iter().filter(|tag| seen.insert(&tag.name)).cloned().collect()
 }
 
 /// `49.5 % (raw 0x0000 0x4246)`: the cells show a wrong word order or scale at a glance.

@@ -66,7 +66,11 @@ impl Client {
             let mut seen = self.seen.get();
             (seen.id_zero, seen.header) = (false, None);
         }
-        let called = tokio::time::timeout(timeout, self.spinner.wait(connection.call(request.clone()))).await;
+        let call = connection.call(request.clone());
+        let called = match self.pacer.is_back_to_back() {
+            true => tokio::time::timeout(timeout, self.spinner.wait(call)).await,
+            false => tokio::time::timeout(timeout, call).await,
+        };
         match called.map(fix_custom_function) {
             Ok(Ok(answer)) => {
                 self.connection = Some(connection);
