@@ -73,6 +73,7 @@ fn encoding(name: &str) -> Result<&'static Encoding, InputError> {
 }
 
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Run features against targets
     Run(run::Args),

@@ -25,7 +25,7 @@ use stonerig_core::error::Fault;
 use stonerig_core::results::ScenarioResult;
 
 /// cucumber's queue is quadratic in its length, so it gets the scenarios in batches.
-const BATCH: usize = 16;
+const BATCH: usize = 64;
 
 /// What outlives a scenario's [`World`].
 struct Shared {

@@ -17,7 +17,7 @@ pub use journal::Journal;
 pub use record::{Record, Verdict};
 pub use statistics::Lot;
 
-/// The flags that name a lot.
+// The flags that name a lot.
 #[derive(Debug, clap::Args)]
 pub struct LotArgs {
     /// The lot's name

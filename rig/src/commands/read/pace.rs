@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use crate::interrupt;
 use stonerig_core::device::Device;
 
-/// How often to sample, and for how long.
+// How often to sample, and for how long.
 #[derive(Clone, Copy, Debug, clap::Args)]
 pub struct Pace {
     /// The time from one sample to the next

@@ -229,7 +229,7 @@ impl Stage {
     pub(super) async fn keep_beats(&mut self) -> Result<(), StepError> {
         for n in 0..self.beats.len() {
             if self.beats[n].due <= self.now() && !self.watches.suspended {
-                self.beat(n).await?;
+                Box::pin(self.beat(n)).await?;
             }
         }
         Ok(())

@@ -190,6 +190,7 @@ impl Stage {
         played
     }
 
+    /// What it seldom awaits is boxed, since its own future is allocated for each step.
     async fn act(&mut self, step: Arc<Step>) -> Result<(), StepError> {
         let next = self.position + 1;
         self.sampler.begin_step();

@@ -148,7 +148,7 @@ impl Stage {
     /// Takes a sample if anything is watched, unless that would run a scan.
     pub(super) async fn keep_watching(&mut self) -> Result<(), StepError> {
         if self.is_watching() && !self.device.awaits_scan() {
-            self.sample(&[], false).await?;
+            Box::pin(self.sample(&[], false)).await?;
         }
         Ok(())
     }

@@ -81,7 +81,7 @@ impl Stage {
         let tags = without_repeats(steps.flat_map(|(_, step)| step.tags()));
         self.watches.before = None;
         if !tags.is_empty() && !self.device.awaits_scan() {
-            self.watches.before = Some(self.read(&tags).await?);
+            self.watches.before = Some(Box::pin(self.read(&tags)).await?);
             self.has_kept_time = false;
         }
         Ok(())
