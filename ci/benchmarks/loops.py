@@ -64,9 +64,9 @@ def statistics(scans: int) -> int:
         for _ in range(30):
             for i in range(1000):
                 total += samples[i]
-                if samples[i] < least:
+                if samples[i] < least:  # noqa: PLR1730 (a call would be slower)
                     least = samples[i]
-                if samples[i] > most:
+                if samples[i] > most:  # noqa: PLR1730 (a call would be slower)
                     most = samples[i]
         result = total + most - least
     return result

@@ -198,6 +198,15 @@ pub(crate) struct Wrap {
 }
 
 impl Wrap {
+    /// The least and the greatest result, as an `i64`.
+    pub fn ends(self) -> [i64; 2] {
+        if self.mask == u64::MAX {
+            [i64::MIN, i64::MAX]
+        } else {
+            [-(self.bias as i64), (self.mask - self.bias) as i64]
+        }
+    }
+
     #[inline(always)]
     pub fn apply(self, bits: u64) -> u64 {
         ((bits & self.mask) ^ self.bias).wrapping_sub(self.bias)

@@ -218,10 +218,17 @@ impl Site<'_> {
             // Flipping all bits turns the comparison round.
             let (step, flip) = (frame[step], if IS_UPWARDS { 0 } else { frame[step] as i64 >> 63 });
             let (last, mut passes) = (frame[last] as i64 ^ flip, 0);
+            // Up to here the counter is neither past its last value nor past an end of its type.
+            let clear = last.min(wrap.ends()[usize::from(flip == 0)] ^ flip);
             let elsewhere = loop {
-                frame[counter] = wrap.apply(frame[counter].wrapping_add(step));
-                if frame[counter] as i64 ^ flip > last {
-                    break None;
+                let (sum, overflows) = (frame[counter] as i64).overflowing_add(step as i64);
+                frame[counter] = sum as u64;
+                if overflows || sum ^ flip > clear {
+                    cold_path();
+                    frame[counter] = wrap.apply(sum as u64);
+                    if frame[counter] as i64 ^ flip > last {
+                        break None;
+                    }
                 }
                 // A pass counts too, as it may have no statement.
                 if frame.is_overdue_after(pass.steps + 1) {

@@ -305,3 +305,16 @@ fn a_static_that_is_also_reached_through_its_data_block_has_one_value() {
         FUNCTION_BLOCK "Test" BEGIN "Own"(); END_FUNCTION_BLOCK"#;
     assert_eq!(Cpu::of(source).scan().show("Own.n"), "14");
 }
+
+#[test]
+fn a_counter_wraps_at_either_end_of_its_type() {
+    for (ty, range, wanted) in [
+        ("SInt", "126 TO 127", "-127"),
+        ("SInt", "-127 TO -128 BY -1", "126"),
+        ("USInt", "0 TO 255 BY 100", "44"),
+        ("LInt", "9223372036854775806 TO 9223372036854775807", "-9223372036854775807"),
+    ] {
+        let body = format!("FOR #i := {range} DO #passes += 1; IF #passes = 4 THEN EXIT; END_IF; END_FOR;");
+        assert_eq!(Cpu::new(&format!("i : {ty}; passes : Int;"), &body).scan().show("i"), wanted, "{range}");
+    }
+}
