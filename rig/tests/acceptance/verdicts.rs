@@ -34,9 +34,9 @@ fn a_program_that_stops_during_a_scenario_fails_it() {
 fn a_restart_that_leaves_a_higher_uptime_is_noticed() {
     let restarts = device(|it| {
         if it.cells[0] == 1 {
-            // As if it had been off for a second.
+            // As if it had been off meanwhile. After a whole second, the uptime would seem to count in seconds.
             it.restart();
-            it.started += Duration::from_secs(1);
+            it.started += Duration::from_millis(1400);
         }
         it.show_uptime();
     });
