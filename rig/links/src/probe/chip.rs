@@ -16,6 +16,9 @@ use stonerig_core::error::InputError;
 const CPUID: u64 = 0xE000_ED00;
 const CORTEX_M0: u32 = 0xC20;
 
+/// A vendor may allow 100 ms to write a page, which an emulated chip on a busy host overruns.
+const LEAST_PAGE_MS: u32 = 5000;
+
 const FICR_CODE_PAGE_SIZE: u64 = 0x1000_0010;
 const FICR_CONFIG_ID: u64 = 0x1000_005C;
 const FICR_DEVICE_ID: u64 = 0x1000_0060;
@@ -42,14 +45,20 @@ pub struct ChipIdentity {
 
 /// Takes a while, and blocks: probe-rs unpacks its whole database.
 pub fn look_up(name: &str) -> Result<Target, InputError> {
-    Registry::from_builtin_families().get_target_by_name(name).map_err(|error| match error {
-        RegistryError::ChipNotUnique(_, chips) => {
-            InputError::new(format!("several chips are called `{name}`"))
-                .remedy(format!("choose from {chips}"))
-        }
-        _ => InputError::new(format!("probe-rs knows no chip called `{name}`"))
-            .remedy("a micro:bit v1 has an nRF51822_xxAA; https://probe.rs/targets lists the others"),
-    })
+    let mut chip =
+        Registry::from_builtin_families().get_target_by_name(name).map_err(|error| match error {
+            RegistryError::ChipNotUnique(_, chips) => {
+                InputError::new(format!("several chips are called `{name}`"))
+                    .remedy(format!("choose from {chips}"))
+            }
+            _ => InputError::new(format!("probe-rs knows no chip called `{name}`"))
+                .remedy("a micro:bit v1 has an nRF51822_xxAA; https://probe.rs/targets lists the others"),
+        })?;
+    for algorithm in &mut chip.flash_algorithms {
+        let limit = &mut algorithm.flash_properties.program_page_timeout;
+        *limit = LEAST_PAGE_MS.max(*limit);
+    }
+    Ok(chip)
 }
 
 pub fn flash_regions(chip: &Target) -> impl Iterator<Item = Range<u64>> {
@@ -166,4 +175,14 @@ fn cortex(part: u32) -> Option<(&'static str, CoreType)> {
         0xD23 => ("M85", CoreType::Armv8m),
         _ => return None,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_page_may_take_longer_than_its_vendor_allows() {
+        let chip = super::look_up("STM32F411RETx").unwrap();
+        let limits = chip.flash_algorithms.iter().map(|it| it.flash_properties.program_page_timeout);
+        assert!(limits.min().is_some_and(|limit| limit >= 5000));
+    }
 }

@@ -292,7 +292,7 @@ impl Connection {
     }
 
     /// Tries twice: flash may only have looked blank, and a stall of the host can overrun the time
-    /// that probe-rs gives a page.
+    /// that probe-rs gives the core to halt.
     async fn flash(&mut self, firmware: &Arc<Firmware>) -> Result<Flashed, Fault> {
         let is_used = self.find(firmware, |found, _| found != ERASED).await != Ok(None);
         if let Err(reason) = self.write_and_verify(Arc::clone(firmware), is_used).await {
