@@ -1,5 +1,5 @@
 //! Timed steps on devices whose true timing is known, behind links that delay, lose and stall, on a
-//! virtual clock. `RIG_CASES=100000` runs the whole of it.
+//! virtual clock. `RIG_CASES` sets how many: ci/test asks for 1,500, and 100,000 is the whole of it.
 
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -29,7 +29,7 @@ fn ms(milliseconds: u64) -> Duration {
 }
 
 fn cases() -> u64 {
-    std::env::var("RIG_CASES").map_or(1500, |cases| cases.parse().unwrap())
+    std::env::var("RIG_CASES").map_or(100, |cases| cases.parse().unwrap())
 }
 
 /// A device that runs `program` with the milliseconds since `start` was first written.
