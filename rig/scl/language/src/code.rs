@@ -77,7 +77,7 @@ impl State {
         }
     }
 
-    /// Counts a pass of a loop, and tells whether the program has to stop.
+    /// Counts a call of a block, and tells whether the program has to stop.
     #[inline(always)]
     pub fn must_stop(&mut self) -> bool {
         self.steps += 1;

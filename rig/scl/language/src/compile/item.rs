@@ -59,6 +59,11 @@ pub struct Access<'a> {
 }
 
 impl Item {
+    /// How it changes the number of loops around what follows.
+    pub fn nesting(&self) -> i32 {
+        i32::from(matches!(self, Item::EnterLoop)) - i32::from(matches!(self, Item::LeaveLoop))
+    }
+
     /// All that it reads and writes, or `None` if it runs a closure, which might touch anything.
     pub fn accesses(&self) -> Option<Vec<Access<'_>>> {
         let mut found = Accesses(Vec::new());

@@ -46,10 +46,11 @@ pub fn field_of(record: &Place, field: &Field) -> Place {
     })
 }
 
-/// The array that an `Array[*]` stands for at present.
+/// The array that an `Array[*]` stands for at present, if that lies within the memory.
 pub fn actual(state: &mut State, place: &Place) -> Option<Arc<Array>> {
     let number = place.bounds.as_ref()?(state);
-    state.bounds.get(number as usize).cloned()
+    let array = state.bounds.get(number as usize).cloned();
+    array.filter(|it| place.byte(state) + it.size() as usize <= state.memory.len())
 }
 
 impl Scope<'_, '_> {
@@ -223,7 +224,7 @@ fn open_bounds(place: &Place, declared: &Array, dimension: usize) -> Bounds {
     Bounds::Open(Arc::new(move |state| {
         let array = actual(state, &place)
             .filter(|it| it.dimensions.len() == rank && (is_string || it.element.size() == size));
-        match array.filter(|it| place.byte(state) + it.size() as usize <= state.memory.len()) {
+        match array {
             Some(array) => limits(&array, dimension),
             None => {
                 state.fail(FaultKind::Unassigned);

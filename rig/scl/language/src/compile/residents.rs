@@ -58,9 +58,8 @@ struct Use {
 pub fn choose(items: &[(Item, u32)], first: Register) -> Residents {
     let (mut uses, mut closures, mut depth) = (HashMap::<Extent, Use>::new(), 0, 0);
     for (item, _) in items {
-        depth =
-            depth + u32::from(matches!(item, Item::EnterLoop)) - u32::from(matches!(item, Item::LeaveLoop));
-        let times = PASSES.pow(depth.min(8));
+        depth += item.nesting();
+        let times = PASSES.pow(depth.min(8) as u32);
         let Some(accesses) = item.accesses() else {
             closures += times;
             continue;

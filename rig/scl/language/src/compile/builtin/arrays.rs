@@ -23,9 +23,7 @@ pub fn find(name: &str) -> Option<Instruction> {
 /// The bounds of an array, whether it has them itself or was given them by a call.
 pub fn described(state: &mut State, place: &Place) -> Option<Arc<Array>> {
     match &place.shape {
-        Shape::Array(array) if array.is_open => {
-            actual(state, place).filter(|it| place.byte(state) + it.size() as usize <= state.memory.len())
-        }
+        Shape::Array(array) if array.is_open => actual(state, place),
         Shape::Array(array) => Some(Arc::clone(array)),
         _ => None,
     }

@@ -155,7 +155,7 @@ impl Selector<'_> {
     fn begin_loop(&mut self, first: usize) {
         let (items, mut depth) = (&self.listing.items[first..], 0);
         let length = items.iter().position(|(item, _)| {
-            depth += i32::from(matches!(item, Item::EnterLoop)) - i32::from(matches!(item, Item::LeaveLoop));
+            depth += item.nesting();
             depth == 0
         });
         // A loop with a mistake in it may lack its end, and is never run.
